@@ -25,6 +25,7 @@ type traced struct {
 		EnergyJ    float64 `json:"energy_j"`
 		PowerW     float64 `json:"power_w"`
 		NoKernels  string  `json:"no_kernels"`
+		Missing    string  `json:"missing_kernels"`
 		Dropped    int
 	}
 	Kernels, Copies, Faults, Ranges, API []tracedRow

@@ -28,6 +28,8 @@ type Tracing struct {
 	At time.Duration `json:"t"`
 	// Absent is why there are no kernels.
 	Absent string `json:"absent,omitempty"`
+	// Partial is why some are missing, in a number that nobody knows.
+	Partial string `json:"partial,omitempty"`
 	// Dropped counts the records that were lost so far.
 	Dropped int64 `json:"dropped,omitempty"`
 }

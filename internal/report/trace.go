@@ -30,13 +30,17 @@ func Ending(exit *event.Exit) string {
 
 // TraceWarning says why a program has no kernels or lacks some, or is empty.
 func TraceWarning(tracing event.Tracing) string {
-	switch {
-	case tracing.Absent != "":
+	if tracing.Absent != "" {
 		return "No kernels: " + tracing.Absent + "."
-	case tracing.Dropped > 0:
-		return "Records dropped: " + units.Whole(tracing.Dropped) + ". Counts and totals are short by that many launches, calls or ends of ranges."
 	}
-	return ""
+	var sentences []string
+	if tracing.Partial != "" {
+		sentences = append(sentences, "Some kernels are missing: "+tracing.Partial+".")
+	}
+	if tracing.Dropped > 0 {
+		sentences = append(sentences, "Records dropped: "+units.Whole(tracing.Dropped)+". Counts and totals are short by that many launches, calls or ends of ranges.")
+	}
+	return strings.Join(sentences, " ")
 }
 
 // Occupancy words a kernel's, with what limits it.

@@ -52,15 +52,16 @@ type traceObject struct {
 }
 
 type commandObject struct {
-	Words      []string `json:"words,omitempty"`
-	ExitStatus *int     `json:"exit_status,omitempty"`
-	Signal     string   `json:"signal,omitempty"`
-	DurationS  number   `json:"duration_s,omitempty"`
-	Devices    []string `json:"devices,omitempty"`
-	EnergyJ    number   `json:"energy_j,omitempty"`
-	PowerW     number   `json:"power_w,omitempty"`
-	NoKernels  string   `json:"no_kernels,omitempty"`
-	Dropped    int64    `json:"dropped"`
+	Words          []string `json:"words,omitempty"`
+	ExitStatus     *int     `json:"exit_status,omitempty"`
+	Signal         string   `json:"signal,omitempty"`
+	DurationS      number   `json:"duration_s,omitempty"`
+	Devices        []string `json:"devices,omitempty"`
+	EnergyJ        number   `json:"energy_j,omitempty"`
+	PowerW         number   `json:"power_w,omitempty"`
+	NoKernels      string   `json:"no_kernels,omitempty"`
+	MissingKernels string   `json:"missing_kernels,omitempty"`
+	Dropped        int64    `json:"dropped"`
 }
 
 type summaryObject struct {
@@ -109,11 +110,11 @@ func (r run) traceObject() traceObject {
 	o := traceObject{Kernels: r.summaryObjects(event.Kernel), Copies: r.summaryObjects(event.Copy), Faults: r.summaryObjects(event.Fault),
 		Ranges: r.summaryObjects(event.Range), Calls: r.summaryObjects(event.Call),
 		Command: &commandObject{Words: r.Trace.Words, Devices: r.Trace.Devices, EnergyJ: number(energy.Joules), PowerW: number(energy.Watts()),
-			NoKernels: r.Trace.Tracing.Absent, Dropped: r.Trace.Tracing.Dropped}}
+			NoKernels: r.Trace.Tracing.Absent, MissingKernels: r.Trace.Tracing.Partial, Dropped: r.Trace.Tracing.Dropped}}
 	if exit := r.Trace.Exit; exit != nil {
 		o.Command.ExitStatus, o.Command.Signal, o.Command.DurationS = &exit.Status, exit.Signal, number((exit.At - r.Trace.At).Seconds())
 	}
-	if o.Kernels == nil && o.Command.NoKernels == "" { // none is then a finding
+	if o.Kernels == nil && o.Command.NoKernels == "" && o.Command.MissingKernels == "" { // none is then a finding
 		o.Kernels = []summaryObject{}
 	}
 	return o

@@ -40,6 +40,7 @@ func (m *Machine) InstallToolkit() string {
 //
 //	kernel NAME COUNT NS     copy DIRECTION BYTES NS    memset BYTES NS    unified COUNTER VALUE    call NS
 //	shape BLOCKS THREADS REGISTERS SHARED               device N           stream N                 lose
+//	begin NAME (a kernel that runs on) ... finish       profile (with a profiler of its own) ... flush
 //	push NAME    pop         start NAME    end          repeat TIMES ... again (0 is for ever)
 //	say TEXT     sleep MS    await FILE    touch FILE   load LIBRARY       fork    crash    exit STATUS
 func (m *Machine) Traced(script string) []string {

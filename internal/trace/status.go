@@ -15,6 +15,7 @@ const (
 	noLibrary        = 1000
 	noThread         = 1001
 	noUnified        = 1002
+	displaced        = 1003
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 // status gathers what the program's processes have said of their tracing.
 type status struct {
 	isTracing bool   // some process is
-	refusal   string // the newest reason that one is not
+	refusal   string // the newest reason that one is not, or is no longer
 	// lacksUnified says that CUPTI would not count migrations and faults.
 	lacksUnified bool
 }
@@ -44,6 +45,8 @@ func (s *status) hear(code uint64, library string) {
 		s.refusal = "the driver lets only root trace here: run gpudyno with sudo"
 	case otherSubscriber:
 		s.refusal = otherProfiler
+	case displaced:
+		s.refusal = "the program started a profiler of its own, such as torch.profiler, which gets all later ones"
 	case confidentialMode:
 		s.refusal = "the GPU is in confidential-computing mode, which forbids tracing"
 	case noThread:
@@ -62,4 +65,12 @@ func (s *status) absent(hasEnded bool) string {
 		return cmp.Or(s.refusal, neverLoaded)
 	}
 	return cmp.Or(s.refusal, notYet)
+}
+
+// partial is why only some of the kernels are there, or empty.
+func (s *status) partial() string {
+	if !s.isTracing {
+		return ""
+	}
+	return s.refusal
 }

@@ -4,26 +4,45 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <mutex>
+#include <utility>
 
 #define EXPORT extern "C" __attribute__((visibility("default"))) int
 
 namespace {
 // Real records differ in size, so the shim must step with cuptiActivityGetNextRecord.
 const size_t RECORD_BYTES = 216;
-const int MAX_LIMIT_REACHED = 12, NOT_INITIALIZED = 15;
+const int MAX_LIMIT_REACHED = 12, NOT_INITIALIZED = 15, INVALID_KIND = 21;
+const uint32_t UNFINISHED = 0x80000000;
 
 std::mutex mutex;
 bool enabled[64], awaits_start, is_started;
 void (*notify)(void*, int, uint32_t, const void*);
 void (*request)(uint8_t**, size_t*, size_t*);
 void (*complete)(void*, uint32_t, uint8_t*, size_t, size_t);
-uint8_t* buffer;
-size_t size, filled, dropped;
+size_t dropped;
 
+struct Buffer {
+  uint8_t* bytes;
+  size_t size, filled;
+  std::list<uint32_t*> unfinished;
+
+  void finish(bool has_times) {
+    for (uint32_t* record : std::exchange(unfinished, {})) {
+      if (!has_times) memset(record + 4, 0, 16);
+      __atomic_and_fetch(record, ~UNFINISHED, __ATOMIC_RELEASE);
+    }
+  }
+};
+std::list<Buffer>& buffers = *new std::list<Buffer>;  // which outlives the flush at exit
+
+// As the real one does, it withholds a buffer that has an unfinished record.
 void deliver() {
-  if (buffer) complete(nullptr, 0, buffer, size, filled);
-  buffer = nullptr, filled = 0;
+  buffers.remove_if([](Buffer& buffer) {
+    if (buffer.unfinished.empty()) complete(nullptr, 0, buffer.bytes, buffer.size, buffer.filled);
+    return buffer.unfinished.empty();
+  });
 }
 
 int setting(const char* name) { return getenv(name) ? atoi(getenv(name)) : 0; }
@@ -58,23 +77,39 @@ EXPORT cuptiGetCallbackName(int domain, uint32_t, const char** name) {
   return *name = domain == 1 ? "cuMemAlloc_v2" : "cudaLaunchKernel_v7000", 0;
 }
 
-EXPORT cuptiActivityFlushAll(uint32_t) {
+EXPORT cuptiActivityFlushAll(uint32_t is_forced) {
   std::lock_guard lock(mutex);
+  for (Buffer& buffer : buffers)
+    if (is_forced) buffer.finish(false);
   return deliver(), 0;
 }
 
 EXPORT cuptiActivityGetNextRecord(uint8_t* start, size_t valid, uint8_t** record) {
   *record = *record ? *record + RECORD_BYTES : start;
-  return *record < start + valid ? 0 : MAX_LIMIT_REACHED;
+  if (*record >= start + valid) return MAX_LIMIT_REACHED;
+  return *(int32_t*)*record > 0 ? 0 : INVALID_KIND;
 }
 
 // A null record is one that CUPTI had no room for.
 EXPORT simRecord(const uint32_t* record) {
   std::lock_guard lock(mutex);
   if (!record) return ++dropped;
-  if (!enabled[*record]) return 0;
-  if (buffer && filled + RECORD_BYTES > size) deliver();
-  if (size_t most; !buffer) request(&buffer, &size, &most);
-  memcpy(buffer + filled, record, RECORD_BYTES);
-  return filled += RECORD_BYTES, 0;
+  if (!enabled[*record & ~UNFINISHED]) return 0;
+  if (size_t most; buffers.empty() || buffers.back().filled + RECORD_BYTES > buffers.back().size) {
+    deliver();
+    Buffer& fresh = buffers.emplace_back();
+    request(&fresh.bytes, &fresh.size, &most);
+  }
+  Buffer& buffer = buffers.back();
+  auto* place = (uint32_t*)(buffer.bytes + buffer.filled);
+  memcpy(place + 1, record + 1, RECORD_BYTES - sizeof *record);
+  __atomic_store_n(place, *record, __ATOMIC_RELEASE);
+  if (*record & UNFINISHED) buffer.unfinished.push_back(place);
+  return buffer.filled += RECORD_BYTES, 0;
+}
+
+EXPORT simFinish() {
+  std::lock_guard lock(mutex);
+  for (Buffer& buffer : buffers) buffer.finish(true);
+  return 0;
 }

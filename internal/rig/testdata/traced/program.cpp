@@ -16,6 +16,7 @@
 
 namespace {
 
+void* cupti;
 int (*deliver)(const void*);
 uint32_t device, stream = 7, blocks = 100, threads = 256, registers = 32, shared_bytes;
 std::map<uint32_t, uint64_t> busy_until;
@@ -37,7 +38,7 @@ void start_cuda() {
   if (std::exchange(is_started, true)) return;
   dlopen("libcuda.so.1", RTLD_NOW);
   if (auto initialize = (int (*)())tool("CUDA_INJECTION64_PATH", "InitializeInjection")) initialize();
-  if (void* cupti = dlopen("libcupti.so.12", RTLD_NOW | RTLD_NOLOAD)) {
+  if ((cupti = dlopen("libcupti.so.12", RTLD_NOW | RTLD_NOLOAD))) {
     deliver = (decltype(deliver))dlsym(cupti, "simRecord");
     ((int (*)())dlsym(cupti, "simInitFinished"))();
   }
@@ -76,9 +77,16 @@ struct Record {
   }
 };
 
-void kernel(const char* name, uint64_t ns) {
-  Record(10).at(6, uint16_t(registers)).lasting(16, ns).at(40, device).at(48, stream).at(52, blocks).at(56, 1).at(60, 1)
+void kernel(const char* name, uint64_t ns, bool is_finished = true) {
+  Record(is_finished ? 10 : 0x8000000a).at(6, uint16_t(registers)).lasting(16, ns).at(40, device).at(48, stream).at(52, blocks).at(56, 1).at(60, 1)
       .at(64, threads).at(68, 1).at(72, 1).at(80, shared_bytes).at(104, name).send();
+}
+
+// A profiler in the program, which frees whatever buffer it is given, and says how many records that held.
+void take_over() {
+  auto lend = [](uint8_t** buffer, size_t* size, size_t* most) { *buffer = (uint8_t*)malloc(*size = 1 << 20), *most = 0; };
+  auto take = [](void*, uint32_t, uint8_t* buffer, size_t, size_t filled) { printf("profiled %zu\n", filled / sizeof(Record)), free(buffer); };
+  ((int (*)(decltype(+lend), decltype(+take)))dlsym(cupti, "cuptiActivityRegisterCallbacks"))(lend, take);
 }
 
 struct Attributes {
@@ -99,6 +107,14 @@ int main(int, char** word) {
     if (verb == "kernel") {
       const char* name = text();
       for (uint64_t count = number(), ns = number(); count > 0; count--) kernel(name, ns);
+    } else if (verb == "begin") {
+      kernel(text(), 1000, false);
+    } else if (verb == "finish") {
+      ((int (*)())dlsym(cupti, "simFinish"))();
+    } else if (verb == "profile") {
+      take_over();
+    } else if (verb == "flush") {
+      ((int (*)(uint32_t))dlsym(cupti, "cuptiActivityFlushAll"))(0);
     } else if (verb == "copy" || verb == "memset") {
       uint8_t direction = verb == "copy" ? number() : 0;
       uint64_t bytes = number();

@@ -11,7 +11,10 @@ enum {
   KIND_CONCURRENT_KERNEL = 10,
   KIND_MEMCPY2 = 22,
   KIND_UNIFIED_MEMORY_COUNTER = 25,
+  KIND_COUNT,  // of those up to the last that we use
 };
+// In no header: CUPTI, from 10.2 to 13.0 at least, adds this to a record's kind until the record is complete.
+#define UNFINISHED 0x80000000u
 enum { DOMAIN_DRIVER_API = 1, DOMAIN_RUNTIME_API = 2, DOMAIN_RESOURCE = 3, RESOURCE_CU_INIT_FINISHED = 5 };
 enum { FLUSH_FORCED = 1, SCOPE_PROCESS_SINGLE_DEVICE = 1 };
 enum { ERROR_INSUFFICIENT_PRIVILEGES = 35, ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED = 39 };

@@ -1,6 +1,7 @@
 // Kernels, copies and calls, from CUPTI's activity records. The driver calls InitializeInjection within cuInit.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -13,7 +14,6 @@
 #include "shim.h"
 
 enum { FLUSH_MS = 50, EXIT_PATIENCE_MS = 3000, CLOCK_STEP_NS = 500000 };
-enum { SMALLEST_BUFFER = 1 << 10, LARGEST_BUFFER = 1 << 17 };
 // The directions that CUPTI has no number for. They are those of Nsight Systems, but for the last.
 enum { UNIFIED_TO_DEVICE = 11, UNIFIED_TO_HOST, UNIFIED_BETWEEN_DEVICES, MEMSET = 256 };
 
@@ -33,13 +33,14 @@ static struct {
 } cupti;
 
 static _Atomic uint64_t clock_offset_ns;  // from CUPTI's clock to the monotonic one
-static _Atomic size_t buffer_bytes = SMALLEST_BUFFER, delivered_bytes;
+static void *const *callback_place;       // where CUPTI keeps lend_buffer, if that was found
 static _Atomic uint32_t flusher_thread;
 static void *subscriber;
 static _Atomic int has_cuda_started;
 static pid_t traced_process;
 static sem_t exiting, flushed;
-static int has_refusal;
+static int outcome = STATUS_NO_LIBRARY;  // of the last library that was tried
+static char library_path[PATH_MAX];
 
 // atexit is in a static part of glibc, which would tie the shim to one version.
 int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
@@ -90,15 +91,10 @@ static void put_unified(const struct unified_activity *u) {
   put_timed(record, NULL);
 }
 
-static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
-  size_t bytes = buffer_bytes;
-  *buffer = malloc(bytes);
-  *size = *buffer ? bytes : 0;
-  *most_records = 0;
-}
-
-static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled) {
+// put_records leaves out those of a loan that were read early.
+static void put_records(uint8_t *buffer, size_t filled, const struct loan *loan) {
   for (const uint32_t *kind = NULL; filled > 0 && cupti.ActivityGetNextRecord(buffer, filled, &kind) == 0;) {
+    if (loan && loan_was_read(loan, kind)) continue;
     switch (*kind) {
       case KIND_CONCURRENT_KERNEL: put_kernel((const void *)kind); break;
       case KIND_MEMCPY:
@@ -109,18 +105,44 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
       case KIND_UNIFIED_MEMORY_COUNTER: put_unified((const void *)kind); break;
     }
   }
-  size_t dropped = 0;
-  if (cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == 0) ring_count_dropped(dropped);
-  delivered_bytes += filled;
-  free(buffer);
 }
 
-// CUPTI withholds a buffer until all of its work is done, so a small one shows a busy queue sooner. But each
-// costs the program some 60 µs. So a buffer holds about 6 ms of the GPU's work, and shrinks slowly in a lull.
-static void size_buffers(void) {
-  size_t bytes = __atomic_exchange_n(&delivered_bytes, 0, __ATOMIC_RELAXED) / 8;
-  if (bytes < buffer_bytes * 3 / 4) bytes = buffer_bytes * 3 / 4;
-  buffer_bytes = bytes < SMALLEST_BUFFER ? SMALLEST_BUFFER : bytes > LARGEST_BUFFER ? LARGEST_BUFFER : bytes & ~(size_t)63;
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
+  *buffer = loan_begin();
+  *size = *buffer ? LOAN_BYTES : 0;
+  *most_records = 0;
+}
+
+static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled) {
+  struct loan *loan = loan_end(buffer);
+  put_records(buffer, filled, loan);
+  size_t dropped = 0;
+  if (cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == 0) ring_count_dropped(dropped);
+  if (loan) free(buffer), free(loan);
+}
+
+// CUPTI has room for one pair of callbacks, and tells nobody when a profiler in the program replaces them.
+static int is_displaced(void) { return callback_place && __atomic_load_n(callback_place, __ATOMIC_RELAXED) != lend_buffer; }
+
+// Sizes differ from release to release, and CUPTI will not step over an unfinished record. So it steps over made-up ones.
+static void measure_records(uint16_t *record_bytes) {
+  for (int kind = 1; kind < KIND_COUNT; kind++) {
+    uint64_t words[256];
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) words[i] = kind;
+    const uint32_t *record = NULL;
+    int failure = 0;
+    for (int step = 0; step < 2 && !failure; step++) failure = cupti.ActivityGetNextRecord((uint8_t *)words, sizeof words, &record);
+    record_bytes[kind] = failure ? 0 : (const uint8_t *)record - (const uint8_t *)words;
+  }
+}
+
+// A profiler that displaces us may free our buffers, so they are read only while that is known not to have happened.
+static void put_withheld(const uint16_t *record_bytes) {
+  static _Alignas(uint64_t) uint8_t copies[LOAN_BYTES];
+  for (size_t filled = LOAN_BYTES; filled > LOAN_BYTES / 2 && callback_place && !is_displaced();) {
+    filled = loans_copy_finished(record_bytes, copies);
+    put_records(copies, filled, NULL);
+  }
 }
 
 // CUPTI's clock is the wall's, which can be set. Anything less than a step is noise, and would make neighbours overlap.
@@ -168,6 +190,8 @@ static int await(sem_t *signal, long milliseconds) {
 
 static void *keep_flushing(void *driver) {
   flusher_thread = (uint32_t)pthread_self();  // which is how CUPTI names a thread
+  uint16_t record_bytes[KIND_COUNT] = {0};
+  measure_records(record_bytes);
   for (int is_described = !driver, is_last = 0; !is_last;) {
     is_last = await(&exiting, FLUSH_MS);
     is_described = is_described || describe_devices(driver);
@@ -175,9 +199,13 @@ static void *keep_flushing(void *driver) {
       cupti.Unsubscribe(subscriber);
       subscriber = NULL;
     }
+    if (is_displaced()) {  // CUPTI is theirs now, to flush and to shut down
+      tell_status(STATUS_DISPLACED, "");
+      break;
+    }
     follow_clock();
     cupti.ActivityFlushAll(is_last ? FLUSH_FORCED : 0);
-    size_buffers();
+    put_withheld(record_bytes);
   }
   ring_set_withholding(0);
   sem_post(&flushed);
@@ -231,6 +259,7 @@ static int enable(void) {
     cupti.Unsubscribe(subscriber);
     return result;
   }
+  callback_place = find_word(cupti.ActivityRegisterCallbacks, lend_buffer);
   follow_clock();
   cupti.ActivityEnable(KIND_MEMCPY);
   cupti.ActivityEnable(KIND_MEMCPY2);
@@ -249,18 +278,18 @@ static int try_library(const char *path) {
         BIND(ActivityFlushAll) && BIND(ActivityGetNextRecord) && BIND(ActivityGetNumDroppedRecords))) {
     return 0;
   }
-  int result = enable();
-  tell_status(result, path);
-  has_refusal = 1;
-  return result == 0 || result == STATUS_NO_THREAD || result == ERROR_INSUFFICIENT_PRIVILEGES ||
-         result == ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  outcome = enable();
+  strncpy(library_path, path, sizeof library_path - 1);
+  return outcome == 0 || outcome == STATUS_NO_THREAD || outcome == ERROR_INSUFFICIENT_PRIVILEGES ||
+         outcome == ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 }
 
 // It always reports success: whatever went wrong, the program is to run.
 EXPORT int InitializeInjection(void) {
   static int has_begun;
-  if (!__atomic_exchange_n(&has_begun, 1, __ATOMIC_SEQ_CST) && ring_open() && !find_cupti(try_library) && !has_refusal) {
-    tell_status(STATUS_NO_LIBRARY, "");
+  if (!__atomic_exchange_n(&has_begun, 1, __ATOMIC_SEQ_CST) && ring_open()) {
+    find_cupti(try_library);
+    tell_status(outcome, library_path);
   }
   dlerror();  // the program must not find our failures there
   return 1;

@@ -1,5 +1,5 @@
-// Where libcupti may be. The program's own copy comes first: it suits its CUDA, and another
-// one of the same name would be taken for it if the program loads it later.
+// Where libcupti may be, and a place within it. The program's own copy comes first: it suits its CUDA, and
+// another one of the same name would be taken for it if the program loads it later.
 #define _GNU_SOURCE
 #include <glob.h>
 #include <limits.h>
@@ -49,4 +49,32 @@ int find_cupti(int (*try_library)(const char *path)) {
   while (rest && !is_taken) is_taken = try_pattern(strsep(&rest, ":"), try_library);
   free(patterns);
   return is_taken;
+}
+
+struct search {
+  const void *code, *value;
+  void *const *found;
+};
+
+static int search_object(struct dl_phdr_info *object, size_t size, void *data) {
+  struct search *search = data;
+  const ElfW(Phdr) *first = object->dlpi_phdr, *end = first + object->dlpi_phnum;
+  int holds_code = 0;
+  for (const ElfW(Phdr) *part = first; part < end; part++) {
+    holds_code |= part->p_type == PT_LOAD && (uintptr_t)search->code - object->dlpi_addr - part->p_vaddr < part->p_memsz;
+  }
+  for (const ElfW(Phdr) *part = first; holds_code && part < end; part++) {
+    if (part->p_type != PT_LOAD || !(part->p_flags & PF_W)) continue;
+    uintptr_t start = object->dlpi_addr + part->p_vaddr;
+    for (void *const *word = (void *)(start & -sizeof *word); (uintptr_t)(word + 1) <= start + part->p_memsz; word++) {
+      if (*word == search->value) return search->found = word, 1;
+    }
+  }
+  return holds_code;
+}
+
+void *const *find_word(const void *code, const void *value) {
+  struct search search = {code, value, NULL};
+  dl_iterate_phdr(search_object, &search);
+  return search.found;
 }

@@ -19,7 +19,7 @@ enum record_kind {
   RECORD_END,
 };
 
-enum { STATUS_NO_LIBRARY = 1000, STATUS_NO_THREAD, STATUS_NO_UNIFIED };
+enum { STATUS_NO_LIBRARY = 1000, STATUS_NO_THREAD, STATUS_NO_UNIFIED, STATUS_DISPLACED };
 
 // Times are nanoseconds of CLOCK_MONOTONIC.
 struct record {
@@ -50,3 +50,17 @@ uint64_t monotonic_ns(void);
 
 // find_cupti offers each libcupti to `try_library`, the likeliest first, until that returns nonzero.
 int find_cupti(int (*try_library)(const char *path));
+// find_word returns where the library that holds `code` keeps `value` among its variables, or null.
+void *const *find_word(const void *code, const void *value);
+
+// Each buffer costs the program up to 60 µs, and this holds some 600 launches.
+enum { LOAN_BYTES = 1 << 17 };
+struct loan;
+// loan_begin makes an empty buffer for CUPTI, or returns null.
+uint8_t *loan_begin(void);
+// loan_end returns null for a buffer that is not ours. The caller frees both the loan and the buffer.
+struct loan *loan_end(const uint8_t *buffer);
+int loan_was_read(const struct loan *loan, const void *record);
+// loans_copy_finished copies out up to LOAN_BYTES of the complete records that were not read yet, and returns how much.
+// `record_bytes` is the size of each kind, or 0 where that is not known.
+size_t loans_copy_finished(const uint16_t *record_bytes, uint8_t *copies);
