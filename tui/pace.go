@@ -49,7 +49,7 @@ func (m *model) frame(now time.Time) tea.Cmd {
 		case head.motion == playing || s.status.Loaded < 1 || m.isStopping || m.sweep != nil || s.Latest < still && s.status.Live:
 		case s.status.Ended:
 			wait = still
-		case len(s.Cases) == 0:
+		case len(s.Cases) == 0 && !s.IsTraced():
 			wait = min(max(calm, s.Header.Request.Interval), still)
 		}
 	})
