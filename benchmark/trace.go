@@ -55,6 +55,10 @@ func (t *tracing) prepare(b *bench) {
 	timed(exec.Command("gcc", "-O2", "-shared", "-fPIC", "-o", t.path("discard.so"), t.path("discard.c"), "-ldl"))
 }
 
+func hasPyTorch() bool {
+	return exec.Command("python3", "-c", "import importlib.util as u; exit(not u.find_spec('torch'))").Run() == nil
+}
+
 // The ways in which a workload is run.
 const (
 	untraced = "untraced"
@@ -127,7 +131,7 @@ func (t *tracing) compete() []*contest {
 		{name: "mixed", title: "CUDA C++: streams, copies and a graph", words: []string{t.path("launches"), "mixed"}, amount: 200, turns: 1,
 			nsysFlags: []string{export, "--cuda-graph-trace=node"}},
 		{name: "tiny", title: "300,000 tiny launches", words: []string{t.path("launches"), "tiny"}, amount: 300_000, turns: 3}}
-	if exec.Command("python3", "-c", "import importlib.util as u; exit(not u.find_spec('torch'))").Run() == nil {
+	if hasPyTorch() {
 		t.contests = append(t.contests, &contest{name: "train", title: "PyTorch training loop", words: []string{"python3", t.path("train.py")}, amount: 40, turns: 7,
 			nsysFlags: []string{export}})
 	}

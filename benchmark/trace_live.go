@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -21,34 +22,62 @@ import (
 
 func wallSeconds() float64 { return float64(time.Now().UnixNano()) / 1e9 }
 
-// latency is from a kernel's end, as the program sees it, until its name is on the screen of an emulated terminal.
+// A scene is the work around a new kernel.
+type scene struct{ title, kernel string }
+
 func (t *tracing) latency() (rows table) {
-	const columns, lines = 120, 40
-	scenes := []string{"an idle GPU", "a queue of 5 ms kernels", "a storm of tiny launches", "a queue of 5 ms kernels, straight after a storm"}
-	command := t.command("watch", "--", "sh", "-c", `"$0" latency 2>"$1"`, t.path("launches"), t.path("ended"))
+	var scenes []scene
+	for i, title := range []string{"an idle GPU", "a queue of 5 ms kernels", "a storm of tiny launches", "a queue of 5 ms kernels, straight after a storm",
+		"a queue of 1 s kernels", "a 1 s kernel in another stream", "a 1 s kernel, behind which the program loads another"} {
+		scenes = append(scenes, scene{title, fmt.Sprintf("mark<%d>", i+1)})
+	}
+	rows.add("a new kernel, amid", "named on screen after", "with its time after")
+	t.timeScenes(&rows, scenes, t.path("launches"))
+	if hasPyTorch() {
+		t.timeScenes(&rows, []scene{{"a PyTorch training loop", "spin_kernel"}}, "python3", t.path("train.py"))
+	}
+	return rows
+}
+
+// timeScenes measures from a kernel's end, as the program sees it, until it is on the screen of an emulated terminal.
+func (t *tracing) timeScenes(rows *table, scenes []scene, program ...string) {
+	const columns, lines = 120, 80 // with room for all of PyTorch's kernels
+	command := t.command(append([]string{"watch", "--", "sh", "-c", `"$@" latency 2>"$0"`, t.path("ended")}, program...)...)
 	command.Env = append(command.Env, "TERM=xterm-256color")
 	terminal, screen := must(pty.StartWithSize(command, &pty.Winsize{Cols: columns, Rows: lines})), vt.NewEmulator(columns, lines)
 	go func() { _, _ = io.Copy(terminal, screen) }() // its answers to queries
-	seen := make([]float64, len(scenes))
+	named, inTable := make([]float64, len(scenes)), make([]float64, len(scenes))
 	for buffer := make([]byte, 1<<16); ; {
 		n, err := terminal.Read(buffer)
 		if err != nil {
 			break
 		}
 		must(screen.Write(buffer[:n]))
-		for i, text := 0, screen.String(); i < len(seen); i++ {
-			if seen[i] == 0 && strings.Contains(text, fmt.Sprintf("mark<%d>", i+1)) {
-				seen[i] = wallSeconds()
+		text, now := screen.String(), wallSeconds()
+		for i, each := range scenes {
+			if strings.Contains(text, each.kernel) {
+				named[i] = cmp.Or(named[i], now)
+			}
+			if inTable[i] == 0 && regexp.MustCompile(`■ \S*`+each.kernel).MatchString(text) {
+				inTable[i] = now
 			}
 		}
 	}
 	must(0, command.Wait())
 	ended := string(must(os.ReadFile(t.path("ended"))))
-	rows.add("a new kernel, amid", "on screen after")
-	for i, scene := range scenes {
-		rows.add(scene, units.IfKnown(max(seen[i]-figure(ended, fmt.Sprintf(`ended %d at (\S+)`, i+1)), 0), units.Seconds))
+	for i, each := range scenes {
+		after := func(seen float64) string {
+			switch delay := seen - figure(ended, fmt.Sprintf(`ended %d at (\S+)`, i+1)); {
+			case seen == 0:
+				return "never"
+			case delay < 0:
+				return "its launch"
+			default:
+				return units.Seconds(delay)
+			}
+		}
+		rows.add(each.title, after(named[i]), after(inTable[i]))
 	}
-	return rows
 }
 
 // growth compares a quarter of the way through a run with its end.

@@ -67,14 +67,16 @@ func TestTheScreenSaysWhyThereAreNoKernels(t *testing.T) {
 
 func TestAKernelThatRunsOnHidesNoneThatHaveFinished(t *testing.T) {
 	m := withToolkit(t)
-	screen := m.Terminal(120, 30, watching(m, "", `kernel before 3 10 begin slow stream 8 kernel after 5 10
+	screen := m.Terminal(120, 30, watching(m, "", `begin slow await start kernel before 3 10 begin slow stream 8 kernel after 5 10
 		repeat 3 begin slow kernel storm 700 10 again await more kernel later 2 10 await end finish`)...)
-	screen.Await(`before .* 3 `, `after .* 5 `, `storm .* 2,100 `)
+	screen.Await("Launched, no time yet: slow ")
+	rig.Check(t, os.WriteFile(m.Path("start"), nil, 0o600))
+	screen.Await(`before .* 3 `, `after .* 5 `, `storm .* 2,100 `, "Launched, no time yet: slow ")
 	rig.Check(t, os.WriteFile(m.Path("more"), nil, 0o600))
 	screen.Await(`later .* 2 `)
 	rig.Check(t, os.WriteFile(m.Path("end"), nil, 0o600))
 	screen.Wait().Exits(0)
-	checkRows(t, tracedOf(t, m).Kernels, "storm 2100 21000; slow 4 4000; after 5 50; before 3 30; later 2 20")
+	checkRows(t, tracedOf(t, m).Kernels, "storm 2100 21000; slow 5 5000; after 5 50; before 3 30; later 2 20")
 }
 
 func TestAKernelThatNeverEndsIsCountedAsDropped(t *testing.T) {

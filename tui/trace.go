@@ -100,7 +100,20 @@ func (t *traceTable) draw(c canvas.Canvas, s scene) {
 		table.CutBottom(1)
 		drawFacts(detail, picked, facts)
 	}
+	if untimed := t.untimed(s); untimed != "" && table.Height >= 4 {
+		under := table.CutBottom(max(table.Height-1-len(summaries), 1))
+		under.CutLeft(1)
+		under.Paragraph(canvas.Muted.Says(untimed))
+	}
 	drawSummaries(table, &t.rows, summaries, summaryColumns(s, t.class))
+}
+
+// untimed names the kernels that have no row yet, or is empty.
+func (t *traceTable) untimed(s scene) string {
+	if names := s.Trace.InFlight(s.at); t.class == event.Kernel && names != nil {
+		return "Launched, no time yet: " + strings.Join(names, ", ")
+	}
+	return ""
 }
 
 func (t *traceTable) drawCharts(c canvas.Canvas, s scene) {
@@ -118,7 +131,7 @@ func (t *traceTable) drawNone(c canvas.Canvas, s scene) {
 	if warning := report.TraceWarning(s.Trace.Tracing); warning != "" {
 		c.Paragraph(canvas.Warn.Says(warning))
 	} else {
-		c.Paragraph(canvas.Muted.Says("None so far."))
+		c.Paragraph(canvas.Muted.Says(cmp.Or(t.untimed(s), "None so far.")))
 	}
 }
 

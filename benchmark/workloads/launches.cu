@@ -98,36 +98,55 @@ static void mixed(int rounds) {
   nvtxRangePop();
 }
 
-// Each mark is a kernel not seen before, in the middle of a second of other work. The time at which it ended is printed.
+// Each mark is a kernel not seen before, between other work. The time at which it ended is printed.
 template <int Number>
-static void marked(void (*filler)()) {
+static void marked(void (*before)(), void (*after)()) {
   cudaEvent_t done;
+  cudaFuncAttributes loaded;  // since loading a kernel at its launch waits for the queue to drain
+  CHECK(cudaFuncGetAttributes(&loaded, mark<Number>));
   CHECK(cudaEventCreate(&done));
-  filler();
+  before();
   mark<Number><<<1, 1>>>();
   CHECK(cudaEventRecord(done));
   std::thread waiter([=] {
     cudaEventSynchronize(done);
     fprintf(stderr, "ended %d at %.4f\n", Number, now());
   });
-  filler(), filler();
+  after(), after();
   waiter.join();
   CHECK(cudaDeviceSynchronize());
+  usleep(100000);  // so that the next scene does not hold this one up
 }
+
+static const long long CYCLES_IN_5_MS = 10000000;  // roughly
 
 static void storm() {
   for (double start = now(); now() - start < 0.3;) tiny<<<1, 1>>>();
 }
 
-// Kernels of about 5 ms, all queued at once.
 static void queue() {
-  for (int i = 0; i < 60; i++) spin<<<1, 1>>>(10000000);
+  for (int i = 0; i < 60; i++) spin<<<1, 1>>>(CYCLES_IN_5_MS);
 }
 
 static void idle() { usleep(300000); }
 
+static void second() { spin<<<1, 1>>>(200 * CYCLES_IN_5_MS); }
+
+static void second_aside() {
+  cudaStream_t stream;
+  CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  spin<<<1, 1, 0, stream>>>(200 * CYCLES_IN_5_MS);
+}
+
+// trace_live.go names the scenes, in this order.
 static void latency() {
-  marked<1>(idle), marked<2>(queue), marked<3>(storm), marked<4>(queue);
+  marked<1>(idle, idle);
+  marked<2>(queue, queue);
+  marked<3>(storm, storm);
+  marked<4>([] { storm(), queue(); }, queue);
+  marked<5>(queue, second);
+  marked<6>(second_aside, idle);
+  marked<7>(queue, [] { second(), mark<0><<<1, 1>>>(); });
 }
 
 static void tell_memory() {

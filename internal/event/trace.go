@@ -55,6 +55,12 @@ type Activity struct {
 	Shape
 }
 
+// Queued names a kernel at its first launch, since its time may be long in coming.
+type Queued struct {
+	At   time.Duration `json:"t"`
+	Name string        `json:"name"`
+}
+
 // Shape is how a kernel was launched. It is zero where that is unknown.
 type Shape struct {
 	Grid        [3]int `json:"grid,omitzero"`
@@ -130,6 +136,7 @@ func (*Exit) Kind() string     { return "exit" }
 func (*Output) Kind() string   { return "output" }
 func (*Tracing) Kind() string  { return "tracing" }
 func (*Activity) Kind() string { return "activity" }
+func (*Queued) Kind() string   { return "queued" }
 func (*Capacity) Kind() string { return "capacity" }
 func (*Stream) Kind() string   { return "stream" }
 func (*Tallies) Kind() string  { return "tallies" }

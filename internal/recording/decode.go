@@ -33,6 +33,7 @@ type envelope struct {
 	Output   *event.Output   `json:"output"`
 	Tracing  *event.Tracing  `json:"tracing"`
 	Activity *event.Activity `json:"activity"`
+	Queued   *event.Queued   `json:"queued"`
 	Capacity *event.Capacity `json:"capacity"`
 	Stream   *event.Stream   `json:"stream"`
 	Tallies  *event.Tallies  `json:"tallies"`

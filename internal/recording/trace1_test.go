@@ -41,7 +41,7 @@ func TestTrace1(t *testing.T) {
 		want string
 	}{
 		{"events", len(events), "30"},
-		{"command", []any{trace.Words, *trace.Exit, trace.Tracing}, "[[./solver --fast] {3s 130 SIGINT} {2.6s  2}]"},
+		{"command", []any{trace.Words, *trace.Exit, trace.Tracing.At, trace.Tracing.Dropped}, "[[./solver --fast] {3s 130 SIGINT} 2.6s 2]"},
 		{"device", run.Subject().Name, "Made-up GPU"},
 		{"kernel", []any{kernel.Short, kernel.Sum, kernel.Times()}, "[relax<4> {3 60ms 0} {true {2e+07 1e+07 3e+07} 1e+07 3e+07 2e+07 1e+07}]"},
 		{"kernel in a replay", trace.Summaries(event.Kernel, 2*time.Second)[0].Sum, "{1 10ms 0}"},

@@ -36,6 +36,22 @@ type Trace struct {
 	streams    map[int]*Stream
 	capacities map[string]event.Capacity
 	unmetered  []Launch
+	queued     []queuedKernel
+}
+
+type queuedKernel struct {
+	*Family
+	since time.Duration
+}
+
+// InFlight lists the short names of the kernels that had been launched by a moment, and had no time yet.
+func (t *Trace) InFlight(at time.Duration) (names []string) {
+	for _, kernel := range t.queued {
+		if kernel.since <= at && kernel.sumAt(at).Count == 0 {
+			names = append(names, kernel.Short)
+		}
+	}
+	return names
 }
 
 // IsTraced reports whether the run is the trace of a program. One that is timed as a case has only its output.
@@ -83,6 +99,10 @@ func (t *Timeline) addTraced(e event.Event) {
 		}
 	case *event.Activity:
 		trace.declare(e)
+	case *event.Queued:
+		if len(trace.queued) < maxActivities && t.advance(e.At) {
+			trace.queued = append(trace.queued, queuedKernel{trace.familyOf(event.Kernel, e.Name), e.At})
+		}
 	case *event.Stream:
 		t.addStream(e)
 	case *event.Tallies:
@@ -119,17 +139,22 @@ func (t *Trace) declare(declared *event.Activity) {
 	if t.activities[declared.ID] != nil || len(t.activities) == maxActivities {
 		return
 	}
-	key := [2]string{string(declared.Class), declared.Name}
+	f := t.familyOf(declared.Class, declared.Name)
+	t.activities[declared.ID] = &Activity{Activity: *declared, Family: f}
+	f.activities = append(f.activities, t.activities[declared.ID])
+}
+
+func (t *Trace) familyOf(class event.Class, name string) *Family {
+	key := [2]string{string(class), name}
 	f := t.named[key]
 	if f == nil {
-		f = &Family{Class: declared.Class, Name: declared.Name, Short: declared.Name, Number: len(t.families)}
-		if f.Class == event.Kernel {
-			f.Short = shortName(f.Name)
+		f = &Family{Class: class, Name: name, Short: name, Number: len(t.families)}
+		if class == event.Kernel {
+			f.Short = shortName(name)
 		}
 		t.named[key], t.families = f, append(t.families, f)
 	}
-	t.activities[declared.ID] = &Activity{Activity: *declared, Family: f}
-	f.activities = append(f.activities, t.activities[declared.ID])
+	return f
 }
 
 // addStream also settles which GPU is under test, since nobody knows that before the program has used one.

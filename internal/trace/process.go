@@ -63,6 +63,8 @@ func (p *process) receive(r record, name string) {
 	case deviceRecord:
 		p.describe(r, name)
 		p.retryEarly(false)
+	case queuedRecord:
+		p.digest.Queued(name, p.now)
 	case gapRecord:
 		p.ranges.forget()
 	case pushRecord, popRecord, startRecord, endRecord:

@@ -32,6 +32,7 @@ const (
 	popRecord
 	startRecord
 	endRecord
+	queuedRecord
 )
 
 type record struct {

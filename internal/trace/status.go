@@ -46,7 +46,7 @@ func (s *status) hear(code uint64, library string) {
 	case otherSubscriber:
 		s.refusal = otherProfiler
 	case displaced:
-		s.refusal = "the program started a profiler of its own, such as torch.profiler, which gets all later ones"
+		s.refusal = "the program started a profiler of its own, such as torch.profiler"
 	case confidentialMode:
 		s.refusal = "the GPU is in confidential-computing mode, which forbids tracing"
 	case noThread:

@@ -104,6 +104,14 @@ func (d *Digest) Add(s Span) {
 	}
 }
 
+// Queued tells of a kernel that has been launched, unless it is known already.
+func (d *Digest) Queued(kernel string, at time.Duration) {
+	known := d.names[event.Kernel]
+	if f := d.familyOf(event.Kernel, kernel); d.names[event.Kernel] > known {
+		d.emit(&event.Queued{At: at, Name: f.readable})
+	}
+}
+
 // Stretch records that a long range was open between two times.
 func (d *Digest) Stretch(s Span) {
 	stretch := &event.Stretch{Activity: d.activityOf(s).id, Start: s.Start, End: s.End}

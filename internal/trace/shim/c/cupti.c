@@ -91,19 +91,20 @@ static void put_unified(const struct unified_activity *u) {
   put_timed(record, NULL);
 }
 
-// put_records leaves out those of a loan that were read early.
-static void put_records(uint8_t *buffer, size_t filled, const struct loan *loan) {
-  for (const uint32_t *kind = NULL; filled > 0 && cupti.ActivityGetNextRecord(buffer, filled, &kind) == 0;) {
-    if (loan && loan_was_read(loan, kind)) continue;
-    switch (*kind) {
-      case KIND_CONCURRENT_KERNEL: put_kernel((const void *)kind); break;
-      case KIND_MEMCPY:
-      case KIND_MEMCPY2:
-      case KIND_MEMSET: put_copy((const void *)kind); break;
-      case KIND_DRIVER:
-      case KIND_RUNTIME: put_call((const void *)kind); break;
-      case KIND_UNIFIED_MEMORY_COUNTER: put_unified((const void *)kind); break;
-    }
+static void put_queued(const struct kernel_activity *k) {
+  if (k->name) ring_put((struct record){.kind = RECORD_QUEUED}, k->name);
+}
+
+static void put_activity(const uint32_t *kind) {
+  switch (*kind) {
+    case KIND_CONCURRENT_KERNEL: put_kernel((const void *)kind); break;
+    case KIND_CONCURRENT_KERNEL | UNFINISHED: put_queued((const void *)kind); break;
+    case KIND_MEMCPY:
+    case KIND_MEMCPY2:
+    case KIND_MEMSET: put_copy((const void *)kind); break;
+    case KIND_DRIVER:
+    case KIND_RUNTIME: put_call((const void *)kind); break;
+    case KIND_UNIFIED_MEMORY_COUNTER: put_unified((const void *)kind); break;
   }
 }
 
@@ -115,7 +116,9 @@ static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled) {
   struct loan *loan = loan_end(buffer);
-  put_records(buffer, filled, loan);
+  for (const uint32_t *kind = NULL; filled > 0 && cupti.ActivityGetNextRecord(buffer, filled, &kind) == 0;) {
+    if (!loan || !loan_was_read(loan, kind)) put_activity(kind);
+  }
   size_t dropped = 0;
   if (cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == 0) ring_count_dropped(dropped);
   if (loan) free(buffer), free(loan);
@@ -140,8 +143,8 @@ static void measure_records(uint16_t *record_bytes) {
 static void put_withheld(const uint16_t *record_bytes) {
   static _Alignas(uint64_t) uint8_t copies[LOAN_BYTES];
   for (size_t filled = LOAN_BYTES; filled > LOAN_BYTES / 2 && callback_place && !is_displaced();) {
-    filled = loans_copy_finished(record_bytes, copies);
-    put_records(copies, filled, NULL);
+    filled = loans_copy_news(record_bytes, copies);
+    for (size_t at = 0; at < filled; at += record_bytes[*(uint32_t *)(copies + at) & ~UNFINISHED]) put_activity((void *)(copies + at));
   }
 }
 
@@ -204,6 +207,7 @@ static void *keep_flushing(void *driver) {
       break;
     }
     follow_clock();
+    put_withheld(record_bytes);  // first too, since a flush waits while the program loads a kernel
     cupti.ActivityFlushAll(is_last ? FLUSH_FORCED : 0);
     put_withheld(record_bytes);
   }

@@ -9,11 +9,17 @@
 
 enum { RECORD_ALIGNMENT = 8 };
 
+// A bit for each place where a record can start.
+typedef uint8_t places[LOAN_BYTES / RECORD_ALIGNMENT / 8];
+
+static int holds(const places set, size_t at) { return set[at / RECORD_ALIGNMENT / 8] >> at / RECORD_ALIGNMENT % 8 & 1; }
+static void add(places set, size_t at) { set[at / RECORD_ALIGNMENT / 8] |= 1 << at / RECORD_ALIGNMENT % 8; }
+
 struct loan {
   struct loan *next;
   uint8_t *buffer;
   size_t first_unread;
-  uint8_t was_read[LOAN_BYTES / RECORD_ALIGNMENT / 8];  // a bit for each place that a record can start
+  places was_read, was_read_unfinished;
 };
 
 // CUPTI lends and returns under locks of its own, so it must never be called under this one.
@@ -47,31 +53,29 @@ struct loan *loan_end(const uint8_t *buffer) {
   return loan;
 }
 
-int loan_was_read(const struct loan *loan, const void *record) {
-  size_t place = ((const uint8_t *)record - loan->buffer) / RECORD_ALIGNMENT;
-  return loan->was_read[place / 8] >> place % 8 & 1;
-}
+int loan_was_read(const struct loan *loan, const void *record) { return holds(loan->was_read, (const uint8_t *)record - loan->buffer); }
 
-static size_t copy_finished(struct loan *loan, const uint16_t *record_bytes, uint8_t *copies, size_t filled) {
+static size_t copy_news(struct loan *loan, const uint16_t *record_bytes, uint8_t *copies, size_t filled) {
   for (size_t at = loan->first_unread, bytes; at < LOAN_BYTES; at += bytes) {
-    const uint32_t *record = (const void *)(loan->buffer + at);
-    uint32_t marked = __atomic_load_n(record, __ATOMIC_ACQUIRE), kind = marked & ~UNFINISHED;
+    uint32_t marked = __atomic_load_n((uint32_t *)(loan->buffer + at), __ATOMIC_ACQUIRE), kind = marked & ~UNFINISHED;
     bytes = kind < KIND_COUNT ? record_bytes[kind] : 0;
     if (bytes == 0 || at + bytes > LOAN_BYTES || filled + bytes > LOAN_BYTES) break;
-    if (marked == kind && !loan_was_read(loan, record)) {
-      memcpy(copies + filled, record, bytes);
+    uint8_t *known = marked & UNFINISHED ? loan->was_read_unfinished : loan->was_read;
+    if (!holds(known, at)) {
+      memcpy(copies + filled, loan->buffer + at, bytes);
+      *(uint32_t *)(copies + filled) = marked;  // it may have finished since
       filled += bytes;
-      loan->was_read[at / RECORD_ALIGNMENT / 8] |= 1 << at / RECORD_ALIGNMENT % 8;
+      add(known, at);
     }
     if (marked == kind && at == loan->first_unread) loan->first_unread += bytes;
   }
   return filled;
 }
 
-size_t loans_copy_finished(const uint16_t *record_bytes, uint8_t *copies) {
+size_t loans_copy_news(const uint16_t *record_bytes, uint8_t *copies) {
   size_t filled = 0;
   pthread_mutex_lock(&lock);
-  for (struct loan *loan = loans; loan; loan = loan->next) filled = copy_finished(loan, record_bytes, copies, filled);
+  for (struct loan *loan = loans; loan; loan = loan->next) filled = copy_news(loan, record_bytes, copies, filled);
   pthread_mutex_unlock(&lock);
   return filled;
 }

@@ -108,7 +108,9 @@ static uint64_t hash_of(const char *text, size_t length) {
 static void put_locked(struct record record, const char *name, size_t length, uint64_t hash) {
   int is_new_name = name && sent_names[record.name] != hash;
   uint64_t at = ring->written, most_needed = 4 + (is_new_name ? length / sizeof record : 0);
-  if (at + most_needed - __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE) > RING_RECORDS) {
+  int is_full = at + most_needed - __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE) > RING_RECORDS;
+  if (record.kind == RECORD_QUEUED && (is_full || !is_new_name)) return;
+  if (is_full) {
     ring_count_dropped(1);
     has_gap = 1;
     return;

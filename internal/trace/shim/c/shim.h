@@ -17,6 +17,7 @@ enum record_kind {
   RECORD_POP,
   RECORD_START,  // `amount` is the range's ID
   RECORD_END,
+  RECORD_QUEUED,  // a kernel has been launched. It is sent only if the name is new, and is no loss if it does not fit
 };
 
 enum { STATUS_NO_LIBRARY = 1000, STATUS_NO_THREAD, STATUS_NO_UNIFIED, STATUS_DISPLACED };
@@ -61,6 +62,6 @@ uint8_t *loan_begin(void);
 // loan_end returns null for a buffer that is not ours. The caller frees both the loan and the buffer.
 struct loan *loan_end(const uint8_t *buffer);
 int loan_was_read(const struct loan *loan, const void *record);
-// loans_copy_finished copies out up to LOAN_BYTES of the complete records that were not read yet, and returns how much.
-// `record_bytes` is the size of each kind, or 0 where that is not known.
-size_t loans_copy_finished(const uint16_t *record_bytes, uint8_t *copies);
+// loans_copy_news copies out up to LOAN_BYTES of records, and returns how much. It gives each at most twice: unfinished,
+// and finished. `record_bytes` is the size of each kind, or 0 where that is not known.
+size_t loans_copy_news(const uint16_t *record_bytes, uint8_t *copies);
