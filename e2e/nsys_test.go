@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"os"
+	"slices"
 	"testing"
 
 	_ "modernc.org/sqlite" // the driver
@@ -69,6 +70,21 @@ func TestAnExportOfNsightSystemsOpensLikeARun(t *testing.T) {
 
 	if m.Run("report", "ours", "-o", path).Refuses(2, "would replace"); !bytes.Equal(read(t, path), before) {
 		t.Error("the export has changed")
+	}
+}
+
+func TestProcessesThatEachSeeOneGPUKeepTheirOwn(t *testing.T) {
+	t.Parallel()
+	m := rig.NoDriver(t)
+	r := tracedOf(t, m, database(t, m, "ranks.sqlite", `CREATE TABLE StringIds (id, value);
+		CREATE TABLE TARGET_INFO_GPU (id, cuDevice, name);
+		INSERT INTO TARGET_INFO_GPU VALUES (0, 2, 'Unused'), (1, 1, 'Second'), (2, 0, 'Third');
+		CREATE TABLE TARGET_INFO_CUDA_DEVICE (gpuId, cudaId, pid);
+		INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (1, 0, 500), (2, 0, 501);
+		CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end, deviceId, streamId, globalPid);
+		INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (10, 20, 0, 7, 500 << 24), (15, 25, 0, 7, 501 << 24);`))
+	if r.Device.Name != "Second" || !slices.Equal(r.Command.Devices, []string{"gpu1", "gpu2"}) {
+		t.Errorf("got %+v", r)
 	}
 }
 

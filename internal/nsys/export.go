@@ -28,6 +28,7 @@ type export struct {
 	columns map[string]map[string]bool // by table
 	names   map[int64]string
 	devices map[int64]string
+	gpus    map[[2]int64]int64 // by process and CUDA's number there, if the export tells
 	threads map[int64]event.Stream
 }
 
@@ -93,74 +94,16 @@ func (x *export) read() error {
 	return nil
 }
 
-// begin emits the header and the devices.
-func (x *export) begin(originNS int64) error {
-	const session, gpus, kernels = "TARGET_INFO_SESSION_START_TIME", "TARGET_INFO_GPU", "CUPTI_ACTIVITY_KIND_KERNEL"
-	header := &event.Header{Origin: "an export of Nsight Systems"}
-	var epochNS, first int64
-	if x.columns[session]["utcEpochNs"] && x.db.QueryRow("SELECT utcEpochNs FROM "+session).Scan(&epochNS) == nil {
-		header.Started = time.Unix(0, epochNS+originNS).UTC()
-	}
-	if x.columns[kernels]["deviceId"] {
-		_ = x.db.QueryRow("SELECT deviceId FROM " + kernels + " ORDER BY start").Scan(&first) // without kernels, GPU 0 will do
-	}
-	header.Device = fmt.Sprint("gpu", first)
-	x.emit(header)
-	x.emit(&event.Command{})
-	if x.columns[gpus] != nil {
-		query := fmt.Sprintf("SELECT %s, %s, %s, %s FROM %s LIMIT %d", x.value(gpus, "-1", "cuDevice", "id"), x.value(gpus, "''", "name"), x.value(gpus, "''", "uuid"),
-			x.integers(gpus, "totalMemory memoryBandwidth computeMajor computeMinor maxWarpsPerSm maxBlocksPerSm maxRegistersPerSm maxShmemPerSm"), gpus, maxDevices)
-		if err := x.each(query, x.declareGPU); err != nil {
-			return err
-		}
-	}
-	x.deviceOf(first)
-	return nil
-}
-
-func (x *export) declareGPU(rows *sql.Rows) error {
-	const warpSize = 32
-	var number int64
-	var warps int
-	device, sm := &event.Device{Type: event.GPU}, &event.Capacity{}
-	err := rows.Scan(&number, &device.Name, &device.UUID, &device.MemoryBytes, &device.MemoryPeakGBs,
-		&sm.Capability[0], &sm.Capability[1], &warps, &sm.Blocks, &sm.Registers, &sm.SharedBytes)
-	if err != nil || number < 0 {
-		return err
-	}
-	device.ID, device.Name, device.MemoryPeakGBs = fmt.Sprint("gpu", number), fmt.Sprintf("%.200s", device.Name), device.MemoryPeakGBs/1e9
-	if device.UUID != "" {
-		device.UUID = fmt.Sprintf("GPU-%.36s", device.UUID)
-	}
-	x.devices[number], sm.Device, sm.Threads = device.ID, device.ID, warps*warpSize
-	x.emit(device)
-	x.emit(sm)
-	return nil
-}
-
-// deviceOf declares a GPU that the export does not describe.
-func (x *export) deviceOf(number int64) string {
-	if x.devices[number] == "" && len(x.devices) >= maxDevices {
-		number = -1
-	}
-	if x.devices[number] == "" {
-		x.devices[number] = fmt.Sprint("gpu", number)
-		x.emit(&event.Device{ID: x.devices[number], Type: event.GPU, Name: "Unnamed GPU"})
-	}
-	return x.devices[number]
-}
-
 func (x *export) spanOf(r row, from table, origin int64) (span digest.Span, err error) {
 	span = digest.Span{Class: from.class, Name: from.fixed, Shape: r.shape, Amount: r.amount,
 		Start: time.Duration(r.start - origin), End: time.Duration(r.end - origin)}
 	if span.Start < 0 || span.End < span.Start || span.End > longestTrace {
 		return span, fmt.Errorf("%s has a time more than a year from the first", from.name)
 	}
-	// A global ID packs a thread into its low 24 bits, and its process into the next.
-	process := int(r.who >> 24 & (1<<24 - 1))
+	process := processOf(r.who)
 	switch from.class {
 	case event.Kernel, event.Copy:
-		span.Stream = digest.StreamOf(x.deviceOf(r.device), process, r.stream)
+		span.Stream = digest.StreamOf(x.deviceOf(x.gpuOf(process, r.device)), process, r.stream)
 	case event.Range:
 		if _, isKnown := x.threads[r.who]; !isKnown && len(x.threads) < maxRemembered {
 			x.threads[r.who] = digest.ThreadOf(process, len(x.threads)+1)
