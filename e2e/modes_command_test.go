@@ -28,10 +28,28 @@ func TestModesMeasuresAProgramThatNeverEnds(t *testing.T) {
 	checkMode(t, j, "25W")
 }
 
+func TestDurationEndsAProgramInAContainer(t *testing.T) {
+	for name, c := range map[string]struct{ client, says, lacks string }{
+		// Like the real one, it runs the program out of reach of its own signals.
+		"here":      {`variable=$3; shift 4; setsid --fork --wait env "$variable" "$@"`, "caught", "may still be running"},
+		"elsewhere": {"sleep 60", "may still be running", "caught"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := rootOnBoard(t, rig.OrinNanoSuper)
+			rig.Check(t, os.WriteFile(j.Path("docker"), []byte("#!/bin/sh\n"+c.client+"\n"), 0o700))
+			j.Run(words(commandSweep+"--modes 15W --duration 1s -- ./docker exec box timeout 60 sh -c",
+				`trap 'printf "%s%s\n" cau ght; exit' INT; while :; do sleep 0.05; done`)...).Exits(0)
+			j.Run("report", "sweep.15W").Says(c.says).Lacks(c.lacks).Lacks("GPUDYNO_COMMAND")
+		})
+	}
+}
+
 func TestModesRepeatsAProgramAndSaysWhenNoModeWillDo(t *testing.T) {
 	j := rootOnBoard(t, rig.OrinNanoSuper)
 	j.Run(words(commandSweep+"--modes 15W --repeat 2 --items 10 --min-rate 1e9 -- sh -c", "echo >>rounds; sleep 0.2")...).Exits(0).
 		Says("item/s", "To choose: none, no mode does 1,000,000,000 items a second")
+	j.Run("report", "sweep.15W").Says("The program did not fail").Lacks("verified")
+	j.Run("report", "sweep.15W", "--format", "json").Says(`"verified": false`)
 	if rounds := len(read(t, j.Path("rounds"))); rounds != 2 {
 		t.Errorf("it ran %d times", rounds)
 	}

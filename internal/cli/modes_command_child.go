@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -45,17 +44,14 @@ func (w *watcher) timeCommand(ctx context.Context, recorder *runner.Recorder) er
 	if timed.Items > 0 || timed.Range != "" {
 		measure = event.Items
 	}
-	recorder.Emit(&event.Case{Experiment: "command", Name: programName(timed.Words), Device: w.probes[0].Device.ID,
+	recorder.Emit(&event.Case{Experiment: event.ProgramExperiment, Name: programName(timed.Words), Device: w.probes[0].Device.ID,
 		Work: event.Work{Measure: measure}, Caption: plain.Command(timed.Words...)})
-	if filepath.Base(timed.Words[0]) == "docker" && timed.Duration > 0 {
-		recorder.Emit(&event.Note{Text: "docker exec passes no signal on, so the program may outlive --duration: start it under timeout in the container."})
-	}
 	w.rest(ctx, recorder, w.probes[0].Settle)
 
 	w.options.LeavesKernels = true
 	w.options.Emit = func(e event.Event) {
 		switch e.(type) {
-		case *event.Command, *event.Output:
+		case *event.Command, *event.Output, *event.Note:
 			recorder.Emit(e)
 		}
 	}

@@ -20,6 +20,12 @@ type Case struct {
 	Launch   Launch `json:"launch,omitzero"`
 }
 
+// ProgramExperiment is the experiment of a case that is the user's own program.
+const ProgramExperiment = "command"
+
+// IsVerifiable reports whether the case's output is checked, which that of a user's program cannot be.
+func (c *Case) IsVerifiable() bool { return c.Experiment != ProgramExperiment }
+
 // Params is what a case was run with.
 type Params struct {
 	N         int64  `json:"n,omitempty"`     // side of a square matrix
@@ -121,7 +127,7 @@ type Batch struct {
 // Status is how a case ended.
 type Status string
 
-// Only a case whose output was verified is OK.
+// Only a case whose output was verified is OK, or a user's program that did not fail.
 const (
 	OK      Status = "ok"
 	Skipped Status = "skipped"

@@ -183,7 +183,7 @@ func (r run) summary() runObject {
 func newResultObject(r timeline.Result) resultObject {
 	scale := scaleOf(r.Work.Measure)
 	o := resultObject{Experiment: r.Experiment, Case: r.Name, Params: r.Params, Device: r.Device,
-		Status: r.Status, Reason: r.Reason, Verified: r.Status == event.OK, Rounds: r.Rounds, Iterations: r.Iterations,
+		Status: r.Status, Reason: r.Reason, Verified: r.Status == event.OK && r.IsVerifiable(), Rounds: r.Rounds, Iterations: r.Iterations,
 		MedianS: number(r.Time.Value), MedianLowS: number(r.Time.Low), MedianHighS: number(r.Time.High),
 		SpreadPct: number(r.SpreadPct), KernelS: number(r.KernelSeconds), Rate: number(r.Rate.Value / scale),
 		PeakRate: number(r.PeakRate / giga), PeakPct: number(r.PeakPct), ClockMHz: number(r.ClockMHz),

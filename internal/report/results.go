@@ -86,7 +86,9 @@ func (r run) legend(results []timeline.Result) string {
 	}
 	isTimed := func(r timeline.Result) bool { return r.Time.Known() }
 	return joinKnown(" ",
-		when(isTimed, "✓ The output was verified. Time is the median of one iteration."),
+		when(func(r timeline.Result) bool { return isTimed(r) && r.IsVerifiable() }, "✓ The output was verified."),
+		when(func(r timeline.Result) bool { return isTimed(r) && !r.IsVerifiable() }, "✓ The program did not fail."),
+		when(isTimed, "Time is the median of one iteration."),
 		when(func(r timeline.Result) bool { return r.KernelSeconds > 0 }, "Beside a kernel time, it is end to end."),
 		when(func(r timeline.Result) bool { return r.Speedup > 0 }, "A ratio is of rates, to the case that has 1.00×."),
 		when(func(r timeline.Result) bool { return r.OccupancyPct > 0 }, "Occupancy is the share of the GPU's warps that a launch can fill."),

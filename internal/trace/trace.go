@@ -7,6 +7,7 @@ package trace
 import (
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 	"time"
 
@@ -33,10 +34,12 @@ type Options struct {
 
 // Running is a program that has started.
 type Running struct {
-	process    *os.Process
-	leadsGroup bool
-	ended      chan struct{}
-	exit       event.Exit
+	process         *os.Process
+	leadsGroup      bool
+	container       containerMark
+	warnOfContainer func()
+	ended           chan struct{}
+	exit            event.Exit
 }
 
 // Start starts a program. Its error is a [NotStarted].
@@ -45,7 +48,8 @@ func Start(program Program, options Options) (*Running, error) {
 	if err != nil {
 		return nil, program.notStarted(err)
 	}
-	command := &exec.Cmd{Path: path, Args: program.Words, Env: program.environment(), SysProcAttr: &syscall.SysProcAttr{Credential: program.User}}
+	words, container := markContainer(program.Words)
+	command := &exec.Cmd{Path: path, Args: words, Env: program.environment(), SysProcAttr: &syscall.SysProcAttr{Credential: program.User}}
 	var out *output
 	if options.PassesThrough {
 		command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
@@ -77,7 +81,10 @@ func Start(program Program, options Options) (*Running, error) {
 	}
 	options.Emit(&event.Command{At: started, Words: program.Recorded()})
 
-	r := &Running{process: command.Process, leadsGroup: out != nil, ended: make(chan struct{})}
+	r := &Running{process: command.Process, leadsGroup: out != nil, container: container, ended: make(chan struct{})}
+	r.warnOfContainer = sync.OnceFunc(func() {
+		options.Emit(&event.Note{At: options.Clock.Now(), Text: "Only docker's client could be interrupted, so the program may still be running in its container."})
+	})
 	exited := make(chan struct{})
 	go func() {
 		_ = command.Wait() // the state tells
@@ -103,7 +110,15 @@ func exitOf(state *os.ProcessState, clock event.Clock) event.Exit {
 
 // Signal reaches the program, and where it has a process group of its own all of that, as Ctrl-C does.
 func (r *Running) Signal(signal syscall.Signal) {
-	if isAlive := r.process.Signal(syscall.Signal(0)) == nil; isAlive && r.leadsGroup {
+	isAlive := r.process.Signal(syscall.Signal(0)) == nil
+	if isAlive && r.container != "" {
+		if !r.container.signal(signal) {
+			r.warnOfContainer()
+		} else if signal != syscall.SIGKILL {
+			return // the client stays, to tell when and how the program ends
+		}
+	}
+	if isAlive && r.leadsGroup {
 		_ = unix.Kill(-r.process.Pid, signal)
 	} else {
 		_ = r.process.Signal(signal)
