@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	ps "github.com/shirou/gopsutil/v4/process"
@@ -15,12 +16,14 @@ type containerMark string
 
 // markContainer gives the mark to a command that is docker's exec or run.
 func markContainer(words []string) ([]string, containerMark) {
-	verb := 1
-	if len(words) > 1 && (words[1] == "container" || words[1] == "compose") {
-		verb++
-	}
-	if filepath.Base(words[0]) != "docker" || len(words) <= verb || words[verb] != "exec" && words[verb] != "run" {
+	verb := slices.IndexFunc(words, func(word string) bool { return word == "exec" || word == "run" })
+	if filepath.Base(words[0]) != "docker" || verb < 0 {
 		return words, ""
+	}
+	for i := 1; i < verb; i++ { // only options and their values may come first
+		if words[i] != "container" && words[i] != "compose" && !strings.HasPrefix(words[i], "-") && !strings.HasPrefix(words[i-1], "-") {
+			return words, ""
+		}
 	}
 	mark := "GPUDYNO_COMMAND=" + rand.Text()
 	return slices.Concat(words[:verb+1], []string{"-e", mark}, words[verb+1:]), containerMark(mark)

@@ -34,12 +34,13 @@ type Options struct {
 
 // Running is a program that has started.
 type Running struct {
-	process         *os.Process
-	leadsGroup      bool
-	container       containerMark
-	warnOfContainer func()
-	ended           chan struct{}
-	exit            event.Exit
+	process     *os.Process
+	leadsGroup  bool
+	container   containerMark
+	firstSignal sync.Once
+	note        func(text string)
+	ended       chan struct{}
+	exit        event.Exit
 }
 
 // Start starts a program. Its error is a [NotStarted].
@@ -48,7 +49,10 @@ func Start(program Program, options Options) (*Running, error) {
 	if err != nil {
 		return nil, program.notStarted(err)
 	}
-	words, container := markContainer(program.Words)
+	words, container := program.Words, containerMark("")
+	if !options.PassesThrough {
+		words, container = markContainer(words)
+	}
 	command := &exec.Cmd{Path: path, Args: words, Env: program.environment(), SysProcAttr: &syscall.SysProcAttr{Credential: program.User}}
 	var out *output
 	if options.PassesThrough {
@@ -82,9 +86,7 @@ func Start(program Program, options Options) (*Running, error) {
 	options.Emit(&event.Command{At: started, Words: program.Recorded()})
 
 	r := &Running{process: command.Process, leadsGroup: out != nil, container: container, ended: make(chan struct{})}
-	r.warnOfContainer = sync.OnceFunc(func() {
-		options.Emit(&event.Note{At: options.Clock.Now(), Text: "Only docker's client could be interrupted, so the program may still be running in its container."})
-	})
+	r.note = func(text string) { options.Emit(&event.Note{At: options.Clock.Now(), Text: text}) }
 	exited := make(chan struct{})
 	go func() {
 		_ = command.Wait() // the state tells
@@ -112,9 +114,13 @@ func exitOf(state *os.ProcessState, clock event.Clock) event.Exit {
 func (r *Running) Signal(signal syscall.Signal) {
 	isAlive := r.process.Signal(syscall.Signal(0)) == nil
 	if isAlive && r.container != "" {
-		if !r.container.signal(signal) {
-			r.warnOfContainer()
-		} else if signal != syscall.SIGKILL {
+		hasReached := r.container.signal(signal)
+		r.firstSignal.Do(func() {
+			if !hasReached {
+				r.note("Only docker's client could be interrupted, so the program may still be running in its container.")
+			}
+		})
+		if hasReached && signal != syscall.SIGKILL {
 			return // the client stays, to tell when and how the program ends
 		}
 	}

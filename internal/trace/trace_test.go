@@ -82,3 +82,22 @@ func FuzzRing(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyDockersExecAndRunAreMarked(t *testing.T) {
+	for command, want := range map[string]string{
+		"/usr/bin/docker exec -u me box run":  "/usr/bin/docker exec -e MARK -u me box run",
+		"docker --context here run --rm cuda": "docker --context here run -e MARK --rm cuda",
+		"docker compose -f a.yml exec box ls": "docker compose -f a.yml exec -e MARK box ls",
+		"docker logs run":                     "docker logs run",
+		"docker":                              "docker",
+		"cargo run":                           "cargo run",
+	} {
+		words, mark := markContainer(strings.Fields(command))
+		if place := slices.Index(words, string(mark)); place >= 0 {
+			words[place] = "MARK"
+		}
+		if got := strings.Join(words, " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -13,7 +13,7 @@
 #include "abi.h"
 #include "shim.h"
 
-enum { FLUSH_MS = 50, EXIT_PATIENCE_MS = 3000, CLOCK_STEP_NS = 500000 };
+enum { FLUSH_MS = 50, EXIT_PATIENCE_MS = 3000, CLOCK_STEP_NS = 500000, MOST_LOANS_IN_PASS = 16 };
 // The directions that CUPTI has no number for. They are those of Nsight Systems, but for the last.
 enum { UNIFIED_TO_DEVICE = 11, UNIFIED_TO_HOST, UNIFIED_BETWEEN_DEVICES, MEMSET = 256 };
 
@@ -116,12 +116,14 @@ static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled) {
   struct loan *loan = loan_end(buffer);
+  if (!loan) return;
   for (const uint32_t *kind = NULL; filled > 0 && cupti.ActivityGetNextRecord(buffer, filled, &kind) == 0;) {
-    if (!loan || !loan_was_read(loan, kind)) put_activity(kind);
+    if (!loan_was_read(loan, kind)) put_activity(kind);
   }
   size_t dropped = 0;
   if (cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == 0) ring_count_dropped(dropped);
-  if (loan) free(buffer), free(loan);
+  free(buffer);
+  free(loan);
 }
 
 // CUPTI has room for one pair of callbacks, and tells nobody when a profiler in the program replaces them.
@@ -139,12 +141,13 @@ static void measure_records(uint16_t *record_bytes) {
   }
 }
 
-// A profiler that displaces us may free our buffers, so they are read only while that is known not to have happened.
+// A profiler that displaces us may free our buffers, so what was read counts only if that is known not to have happened.
 static void put_withheld(const uint16_t *record_bytes) {
-  static _Alignas(uint64_t) uint8_t copies[LOAN_BYTES];
-  for (size_t filled = LOAN_BYTES; filled > LOAN_BYTES / 2 && callback_place && !is_displaced();) {
-    filled = loans_copy_news(record_bytes, copies);
-    for (size_t at = 0; at < filled; at += record_bytes[*(uint32_t *)(copies + at) & ~UNFINISHED]) put_activity((void *)(copies + at));
+  static _Alignas(uint64_t) uint8_t news[LOAN_BYTES];
+  for (size_t turn = 0; callback_place && turn < loans_count() && turn < MOST_LOANS_IN_PASS; turn++) {
+    size_t filled = loans_copy_news(record_bytes, news);
+    if (is_displaced()) return;
+    for (size_t at = 0; at < filled; at += record_bytes[*(uint32_t *)(news + at) & ~UNFINISHED]) put_activity((void *)(news + at));
   }
 }
 
@@ -204,6 +207,7 @@ static void *keep_flushing(void *driver) {
     }
     if (is_displaced()) {  // CUPTI is theirs now, to flush and to shut down
       tell_status(STATUS_DISPLACED, "");
+      if (loans_count() > 0) cupti.ActivityFlushAll(0);  // but they may discard what goes into a buffer of ours
       break;
     }
     follow_clock();

@@ -1,8 +1,11 @@
 // The buffers that CUPTI is filling. It returns one only when all of its work is done, so one long kernel would hide
 // hundreds of finished ones. But it completes each record in place, and those can be read while the buffer is on loan.
+#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "abi.h"
 #include "shim.h"
@@ -24,7 +27,16 @@ struct loan {
 
 // CUPTI lends and returns under locks of its own, so it must never be called under this one.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct loan *loans;  // the oldest first
+static struct loan *loans;  // in the order of their turns to be read
+static _Atomic size_t count;
+
+static void forget_parent(void) {
+  lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  loans = NULL;
+  count = 0;
+}
+
+__attribute__((constructor)) static void watch_forks(void) { __register_atfork(NULL, NULL, forget_parent, NULL); }
 
 // link_to finds a buffer's place in the list, or else the list's end.
 static struct loan **link_to(const uint8_t *buffer) {
@@ -40,7 +52,7 @@ uint8_t *loan_begin(void) {
   if (!buffer) return free(loan), NULL;
   loan->buffer = buffer;
   pthread_mutex_lock(&lock);
-  *link_to(NULL) = loan;
+  *link_to(NULL) = loan, count++;
   pthread_mutex_unlock(&lock);
   return buffer;
 }
@@ -48,22 +60,36 @@ uint8_t *loan_begin(void) {
 struct loan *loan_end(const uint8_t *buffer) {
   pthread_mutex_lock(&lock);
   struct loan **link = link_to(buffer), *loan = *link;
-  if (loan) *link = loan->next;
+  if (loan) *link = loan->next, count--;
   pthread_mutex_unlock(&lock);
   return loan;
 }
 
 int loan_was_read(const struct loan *loan, const void *record) { return holds(loan->was_read, (const uint8_t *)record - loan->buffer); }
 
-static size_t copy_news(struct loan *loan, const uint16_t *record_bytes, uint8_t *copies, size_t filled) {
+size_t loans_count(void) { return count; }
+
+// The kernel does the reading, so that a buffer which that profiler has just freed gives an error and no fault.
+static int copy_unread(const struct loan *loan, uint8_t *copy) {
+  size_t bytes = LOAN_BYTES - loan->first_unread;
+  struct iovec to = {copy + loan->first_unread, bytes}, from = {loan->buffer + loan->first_unread, bytes};
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)bytes;
+}
+
+// A copy is made in no fixed order, so only a record that was finished in one copy is sure to be whole in the next.
+static size_t copy_news(struct loan *loan, const uint16_t *record_bytes, uint8_t *news) {
+  static _Alignas(RECORD_ALIGNMENT) uint8_t earlier[LOAN_BYTES];
+  if (!copy_unread(loan, earlier) || !copy_unread(loan, news)) return 0;
+  size_t filled = 0;
   for (size_t at = loan->first_unread, bytes; at < LOAN_BYTES; at += bytes) {
-    uint32_t marked = __atomic_load_n((uint32_t *)(loan->buffer + at), __ATOMIC_ACQUIRE), kind = marked & ~UNFINISHED;
+    uint32_t marked = *(uint32_t *)(earlier + at), kind = marked & ~UNFINISHED;
     bytes = kind < KIND_COUNT ? record_bytes[kind] : 0;
-    if (bytes == 0 || at + bytes > LOAN_BYTES || filled + bytes > LOAN_BYTES) break;
+    if (bytes == 0 || at + bytes > LOAN_BYTES) break;
     uint8_t *known = marked & UNFINISHED ? loan->was_read_unfinished : loan->was_read;
     if (!holds(known, at)) {
-      memcpy(copies + filled, loan->buffer + at, bytes);
-      *(uint32_t *)(copies + filled) = marked;  // it may have finished since
+      memmove(news + filled, news + at, bytes);
+      *(uint32_t *)(news + filled) = marked;
       filled += bytes;
       add(known, at);
     }
@@ -72,10 +98,15 @@ static size_t copy_news(struct loan *loan, const uint16_t *record_bytes, uint8_t
   return filled;
 }
 
-size_t loans_copy_news(const uint16_t *record_bytes, uint8_t *copies) {
+size_t loans_copy_news(const uint16_t *record_bytes, uint8_t *news) {
   size_t filled = 0;
   pthread_mutex_lock(&lock);
-  for (struct loan *loan = loans; loan; loan = loan->next) filled = copy_news(loan, record_bytes, copies, filled);
+  struct loan *loan = loans;
+  if (loan) {
+    loans = loan->next, loan->next = NULL;
+    *link_to(NULL) = loan;
+    filled = copy_news(loan, record_bytes, news);
+  }
   pthread_mutex_unlock(&lock);
   return filled;
 }

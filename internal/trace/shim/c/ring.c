@@ -26,9 +26,6 @@ static struct ring *ring;
 static int has_tried, has_gap;
 static uint64_t sent_names[NAME_SLOTS];  // the hash of the name that the recorder has in each slot
 
-// pthread_atfork is in a static part of glibc, which would tie the shim to one version.
-int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library);
-
 uint64_t monotonic_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);

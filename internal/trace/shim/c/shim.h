@@ -49,6 +49,9 @@ void ring_set_withholding(int is_withholding);
 
 uint64_t monotonic_ns(void);
 
+// pthread_atfork is in a static part of glibc, which would tie the shim to one version.
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library);
+
 // find_cupti offers each libcupti to `try_library`, the likeliest first, until that returns nonzero.
 int find_cupti(int (*try_library)(const char *path));
 // find_word returns where the library that holds `code` keeps `value` among its variables, or null.
@@ -62,6 +65,7 @@ uint8_t *loan_begin(void);
 // loan_end returns null for a buffer that is not ours. The caller frees both the loan and the buffer.
 struct loan *loan_end(const uint8_t *buffer);
 int loan_was_read(const struct loan *loan, const void *record);
-// loans_copy_news copies out up to LOAN_BYTES of records, and returns how much. It gives each at most twice: unfinished,
-// and finished. `record_bytes` is the size of each kind, or 0 where that is not known.
-size_t loans_copy_news(const uint16_t *record_bytes, uint8_t *copies);
+size_t loans_count(void);
+// loans_copy_news takes the loans in turn. It copies records of one into LOAN_BYTES of room, and returns how much. It gives
+// each at most twice: unfinished, and finished. `record_bytes` is the size of each kind, or 0 where that is not known.
+size_t loans_copy_news(const uint16_t *record_bytes, uint8_t *news);
