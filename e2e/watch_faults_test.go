@@ -65,6 +65,16 @@ func TestTheScreenSaysWhyThereAreNoKernels(t *testing.T) {
 	screen.Wait().Exits(0).Says("Energy")
 }
 
+func TestAProfilerAheadOfTheProgramIsToldOf(t *testing.T) {
+	m := withToolkit(t)
+	// Like the real one, it starts CUDA itself, and gives the program a tool of its own.
+	launcher := "#!/bin/sh\n" + strings.Join(m.Traced("call 10"), " ") + "\nCUDA_INJECTION64_PATH=/their/tool.so exec \"$@\"\n"
+	for name, reason := range map[string]string{"nsys": "another profiler is attached", "profile.sh": "no process that gpudyno could see"} {
+		rig.Check(t, os.WriteFile(m.Path(name), []byte(launcher), 0o700))
+		m.Run(append(words("watch -- ./"+name), m.Traced("kernel a 1 10")...)...).Exits(0).Says("No kernels: " + reason)
+	}
+}
+
 func TestOneUntracedProcessAmongOthersIsToldOf(t *testing.T) {
 	m := withToolkit(t)
 	m.Run(append(words("watch -- sh -c", `"$@"; SIM_CUPTI_REFUSES=39 "$@"`, "sh"), m.Traced("kernel a 1 10")...)...).

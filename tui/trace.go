@@ -148,6 +148,9 @@ func (t *traceTable) facts(s scene, of timeline.Summary) (facts []event.Fact) {
 	if shapes := of.Shapes(); len(shapes) > 0 {
 		shape := shapes[0]
 		launch := units.Extent(shape.Grid) + " blocks of " + units.Extent(shape.Block)
+		if shape.Grid == [3]int{1, 1, 1} {
+			launch = "1 block of " + units.Extent(shape.Block)
+		}
 		if len(shapes) > 1 {
 			launch += ", and more"
 		}

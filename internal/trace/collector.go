@@ -129,7 +129,7 @@ func (c *collector) release(p *process) {
 
 // tell records how the tracing stands, if that has changed.
 func (c *collector) tell(hasEnded bool) {
-	state := event.Tracing{Absent: c.status.absent(hasEnded), Partial: c.status.partial(), Dropped: c.droppedBefore}
+	state := event.Tracing{Absent: c.status.absent(hasEnded), Partial: c.status.partial(hasEnded), Dropped: c.droppedBefore}
 	for _, p := range c.processes {
 		state.Dropped += int64(p.ring.dropped.Load())
 	}

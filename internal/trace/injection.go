@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -90,6 +91,8 @@ func (i injection) variables(program Program, machine Options) (variables []stri
 		return variables, ""
 	case program.getenv(cudaVariable) != "":
 		return variables, otherProfiler + ", through " + cudaVariable
+	case slices.Contains([]string{"nsys", "ncu", "nvprof", "compute-sanitizer"}, filepath.Base(program.Words[0])):
+		return variables, otherProfiler
 	case machine.IsJetson && program.uid() != 0: // CUPTI would refuse, and some releases crash instead
 		return variables, needsRoot
 	case program.TracesCalls:

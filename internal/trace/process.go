@@ -50,7 +50,9 @@ func (c *collector) newProcess(link int, r *ring) *process {
 }
 
 func (p *process) receive(r record, name string) {
-	if (r.kind == kernelRecord || r.kind == copyRecord) && !p.hasGivenUp && p.devices[r.device] == "" {
+	isWork := r.kind == kernelRecord || r.kind == copyRecord
+	p.status.hasWork = p.status.hasWork || isWork || r.kind == queuedRecord
+	if isWork && !p.hasGivenUp && p.devices[r.device] == "" {
 		if p.early = append(p.early, namedRecord{r, name}); len(p.early) == maxEarly {
 			p.retryEarly(true)
 		}

@@ -21,6 +21,7 @@ const (
 const (
 	notYet        = "the program has not started CUDA yet"
 	neverLoaded   = "the program did not start CUDA where gpudyno could see it. A container, sudo or another profiler hides it"
+	noWork        = "no process that gpudyno could see gave the GPU any work. A container, sudo or another profiler would hide one"
 	otherProfiler = "another profiler is attached to the program"
 	needsRoot     = "tracing needs root on a Jetson: run gpudyno with sudo"
 )
@@ -28,6 +29,7 @@ const (
 // status gathers what the program's processes have said of their tracing.
 type status struct {
 	isTracing bool   // some process is
+	hasWork   bool   // and has had a kernel or a copy. A profiler's launcher starts CUDA and has none
 	refusal   string // the newest reason that one is not, or is no longer
 	// lacksUnified says that CUPTI would not count migrations and faults.
 	lacksUnified bool
@@ -59,8 +61,10 @@ func (s *status) hear(code uint64, library string) {
 // absent is why there are no kernels, or empty.
 func (s *status) absent(hasEnded bool) string {
 	switch {
-	case s.isTracing:
+	case s.isTracing && (s.hasWork || !hasEnded):
 		return ""
+	case s.isTracing:
+		return cmp.Or(s.refusal, noWork)
 	case hasEnded:
 		return cmp.Or(s.refusal, neverLoaded)
 	}
@@ -68,8 +72,8 @@ func (s *status) absent(hasEnded bool) string {
 }
 
 // partial is why only some of the kernels are there, or empty.
-func (s *status) partial() string {
-	if !s.isTracing {
+func (s *status) partial(hasEnded bool) string {
+	if s.absent(hasEnded) != "" {
 		return ""
 	}
 	return s.refusal
