@@ -83,6 +83,10 @@ func figuresOf(r timeline.Result) (figures []event.Fact) {
 	add(r.Launch.Grid.X > 0, "launch", "%s", units.Launch(r.Launch))
 	add(r.FallPct >= 1, "slowest", "%s down, at %s", units.Percent(r.FallPct), units.Clock(r.SlowestAt))
 	add(r.ClockMHz > 0, "clock", "%s", units.Reading(event.GPUClock, r.ClockMHz))
-	add(r.Iterations > 0, "ran", "%s%s", units.Count(r.Iterations, "time"), map[bool]string{true: ", verified"}[r.IsVerifiable()])
+	ran := units.Count(r.Iterations, "time")
+	if r.IsVerifiable() {
+		ran += ", verified"
+	}
+	add(r.Iterations > 0, "ran", "%s", ran)
 	return figures
 }

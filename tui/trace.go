@@ -62,7 +62,8 @@ func (t *traceTable) bindings(s scene) []binding {
 func (t *traceTable) draw(c canvas.Canvas, s scene) {
 	summaries := t.summaries(s)
 	if warning := report.TraceWarning(s.Trace.Tracing); warning != "" && len(summaries) > 0 {
-		c.CutTop(1).Write(0, 0, canvas.Warn.Says("▲ "+warning))
+		const mostRows = 3
+		c.CutTop(c.Part(0, 0, c.Width, mostRows).Paragraph(canvas.Warn.Says("▲ " + warning)))
 	}
 	if !s.Trace.Output.IsEmpty() && c.Height >= 16 {
 		drawOutput(c.CutBottom(max(c.Height/6, 3)), s)

@@ -37,18 +37,16 @@ static int try_pattern(const char *pattern, int (*try_library)(const char *)) {
   return is_taken;
 }
 
-int find_cupti(int (*try_library)(const char *path)) {
+void find_cupti(int (*try_library)(const char *path)) {
   static struct places places;
   dl_iterate_phdr(note_places, &places);
-  if (*places.loaded) return try_library(places.loaded);  // two copies in one process do not work
-  if (try_pattern(places.wheels, try_library) || try_pattern(places.beside_runtime, try_library)) return 1;
+  if (*places.loaded) return (void)try_library(places.loaded);  // two copies in one process do not work
+  if (try_pattern(places.wheels, try_library) || try_pattern(places.beside_runtime, try_library)) return;
 
   const char *installs = getenv("GPUDYNO_TRACE_CUPTI");
   char *patterns = strdup(installs ? installs : ""), *rest = patterns;
-  int is_taken = 0;
-  while (rest && !is_taken) is_taken = try_pattern(strsep(&rest, ":"), try_library);
+  for (int is_taken = 0; rest && !is_taken;) is_taken = try_pattern(strsep(&rest, ":"), try_library);
   free(patterns);
-  return is_taken;
 }
 
 struct search {

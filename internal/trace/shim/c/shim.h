@@ -53,7 +53,7 @@ uint64_t monotonic_ns(void);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library);
 
 // find_cupti offers each libcupti to `try_library`, the likeliest first, until that returns nonzero.
-int find_cupti(int (*try_library)(const char *path));
+void find_cupti(int (*try_library)(const char *path));
 // find_word returns where the library that holds `code` keeps `value` among its variables, or null.
 void *const *find_word(const void *code, const void *value);
 
